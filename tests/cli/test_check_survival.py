@@ -4,12 +4,13 @@ import json
 import resource
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from standin.cards import GIB
 from standin.expect import QUICK, assert_healthy, assert_verdict, check, complaints, finding, measured
 from standin.node import NVML
-from standin.process import wait_until
+from standin.process import unkillable, wait_until
 
 # Long enough that a healthy process on a crowded machine is not taken for a hung one.
 DEADLINE = ("--timeout", "4s")
@@ -33,6 +34,21 @@ def test_a_hang_names_gpu_and_step(node):
     assert_verdict(run, "fail")
     assert "compute.fp32" in finding(run, "gpu.hang", "fail", gpu=1)
     assert "mem.copy" in measured(run, 1)
+    assert_healthy(run, 0)
+
+
+def test_processes_that_outlive_sigkill_keep_back_neither_verdict_nor_pipes(node):
+    machine = node("h100", count=2).trace().fault("cuLaunchKernel", gpu=1, kernel="scalar_fp32", hang=True)
+    process = machine.start(*QUICK, *DEADLINE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    assert wait_until(lambda: ("cuLaunchKernel", 1, "scalar_fp32") in machine.calls(), 90)
+    children = [pid for pid in process.living() if pid != process.popen.pid]
+    with unkillable(children):
+        stdout, _ = process.popen.communicate(timeout=120)
+        assert children and all(list(Path(f"/proc/{pid}/fd").iterdir()) for pid in children)
+    run = process.finish()
+    run.stdout = stdout.decode()
+    assert_verdict(run, "fail")
+    assert "compute.fp32" in finding(run, "gpu.hang", "fail", gpu=1)
     assert_healthy(run, 0)
 
 

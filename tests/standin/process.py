@@ -1,6 +1,7 @@
 """One run of gpuvet: bounded in time, watched for processes left behind, and its outcome."""
 
 import contextlib
+import ctypes
 import functools
 import json
 import os
@@ -14,6 +15,7 @@ from pathlib import Path
 
 POLL_S = 0.02
 DYING_S = 5  # how long a process that has been killed may take to go, on a busy machine
+PTRACE_CONT, PTRACE_SEIZE, PTRACE_O_TRACEEXIT = 7, 0x4206, 0x40
 
 
 def wait_until(condition, within_s):
@@ -24,6 +26,22 @@ def wait_until(condition, within_s):
             return False
         time.sleep(POLL_S)
     return True
+
+
+@contextlib.contextmanager
+def unkillable(pids):
+    """A process that is killed meanwhile keeps its files and is not reaped. Any other signal stops it."""
+    ptrace = ctypes.CDLL(None, use_errno=True).ptrace
+    ptrace.argtypes = [ctypes.c_long] * 4
+    held = [pid for pid in pids if ptrace(PTRACE_SEIZE, pid, 0, PTRACE_O_TRACEEXIT) == 0]
+    try:
+        assert held == list(pids), os.strerror(ctypes.get_errno())
+        yield
+    finally:
+        for pid in held:
+            os.kill(pid, signal.SIGKILL)
+            while os.WIFSTOPPED(os.waitpid(pid, 0)[1]):
+                ptrace(PTRACE_CONT, pid, 0, 0)
 
 
 @dataclass
