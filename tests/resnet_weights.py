@@ -1,4 +1,4 @@
-"""Files of weights with the names and shapes of torchvision's ResNet-50. What is not given is zero."""
+"""Files of weights with the names and shapes of torchvision's ResNet-50."""
 
 import json
 import math
@@ -27,7 +27,8 @@ def shapes():
 
 
 def write(path, tensors, values):
-    """A sparse file of fp32. `values` has the first few of some tensors."""
+    """A sparse file of fp32. `values` has the first few of some tensors, and the rest is next to zero."""
+    values = {**{name: [1e-30] for name, shape in tensors.items() if len(shape) > 1}, **values}
     header, end = {}, 0
     for name, shape in tensors.items():
         header[name] = {

@@ -218,22 +218,34 @@ static uint32_t bits_at(const unsigned char *data, unsigned width, uint64_t inde
     return narrow;
 }
 
+static int check_tensor(const struct safetensors *file, const char *name, const json_t *entry,
+                        const struct dtype *dtype, struct error *err)
+{
+    unsigned width = element_bytes(dtype->type);
+    uint64_t begin = size_at(entry, "data_offsets", 0);
+    uint64_t count = (size_at(entry, "data_offsets", 1) - begin) / width;
+    uint32_t seen = 0, sign = 1U << (8 * width - 1);
+    for (uint64_t i = 0; i < count; i++) {
+        uint32_t bits = bits_at(file->data + begin, width, i);
+        if ((bits & dtype->exponent_mask) == dtype->exponent_mask)
+            return refuse(file, err, "give a checkpoint whose weights are finite",
+                          "has an infinity or NaN at element %llu of '%.100s'", (unsigned long long)i, name);
+        seen |= bits;
+    }
+    if ((seen & ~sign) == 0 && count > 0 && json_array_size(json_object_get(entry, "shape")) > 1)
+        return refuse(file, err, "download it again, or leave it out for seeded weights",
+                      "has only zeros in '%.100s', which would hide wrong answers", name);
+    return 0;
+}
+
 int safetensors_check_values(const struct safetensors *file, struct error *err)
 {
     const char *name;
     json_t *entry;
     json_object_foreach(file->tensors, name, entry) {
         const struct dtype *dtype = dtype_of(entry);
-        if (!dtype)
-            continue;
-        unsigned width = element_bytes(dtype->type);
-        uint64_t begin = size_at(entry, "data_offsets", 0);
-        uint64_t count = (size_at(entry, "data_offsets", 1) - begin) / width;
-        for (uint64_t i = 0; i < count; i++)
-            if ((bits_at(file->data + begin, width, i) & dtype->exponent_mask) == dtype->exponent_mask)
-                return refuse(file, err, "give a checkpoint whose weights are finite",
-                              "has an infinity or NaN at element %llu of '%.100s'", (unsigned long long)i,
-                              name);
+        if (dtype && check_tensor(file, name, entry, dtype, err) < 0)
+            return -1;
     }
     return 0;
 }

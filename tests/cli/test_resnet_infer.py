@@ -114,6 +114,8 @@ def test_weights_that_overflow_are_no_fault_of_the_gpu(node, tmp_path):
         ({"fc.weight": [10, 2048]}, {}, "fc.weight"),
         ({"layer3.6.conv1.weight": [256, 1024, 1, 1]}, {}, "is a deeper network"),
         ({}, {"layer4.2.bn3.running_var": [1, -2]}, "layer4.2.bn3.running_var holds -2"),
+        ({}, {"layer2.1.conv2.weight": [0, -0.0]}, "only zeros in 'layer2.1.conv2.weight'"),
+        ({}, {"fc.bias": [1, float("inf")]}, "infinity or NaN at element 1 of 'fc.bias'"),
     ],
 )
 def test_other_weights_are_refused_before_anything_runs(gpuvet, tmp_path, shapes, values, message):
