@@ -9,6 +9,7 @@
 #include "cli/suite_plan.h"
 #include "nvidia/library_places.h"
 #include "run/site_program.h"
+#include "run/weights.h"
 
 #define DEFAULT_SUITE "name: default\n"
 
@@ -35,17 +36,37 @@ static int execute(struct suite_plan *made, struct error *err)
     return job_run(&job, &made->plan, err);
 }
 
+static bool goes_to_slurm(const struct suite *suite, const struct options *options)
+{
+    const json_t *slurm = doc_get(suite->tree.root, "slurm");
+    return !options->local && slurm && !json_is_false(doc_get(slurm, "enabled"));
+}
+
+static bool names_a_fleet(const struct suite *suite, const struct options *options)
+{
+    return !options->local && !doc_get(suite->tree.root, "slurm") && doc_get(suite->tree.root, "fleet");
+}
+
+static int dry_run(const struct suite *suite, const struct options *options, const struct suite_plan *made,
+                   const json_t *chosen, struct error *err)
+{
+    bool elsewhere = options->node || goes_to_slurm(suite, options) || names_a_fleet(suite, options);
+    if (!elsewhere && weights_check(&made->plan, err) < 0)
+        return -1;
+    if (goes_to_slurm(suite, options))
+        command_say("note: without --local, this would be submitted to Slurm, once for each node");
+    double gpus = fmax(made->line.options.expect_gpus, doc_number_or(chosen, "gpus_per_node", 1));
+    suite_plan_print(made, (size_t)gpus);
+    return 0;
+}
+
 static int run_here(const struct suite *suite, const struct options *options, struct error *err)
 {
     json_t *chosen = choose_for_this_node(suite, options);
     struct suite_plan made;
     int status = suite_plan_make(&made, suite, chosen, options, err);
-    if (status == 0 && options->dry_run) {
-        double gpus = fmax(made.line.options.expect_gpus, doc_number_or(chosen, "gpus_per_node", 1));
-        suite_plan_print(&made, (size_t)gpus);
-    } else if (status == 0) {
-        status = execute(&made, err);
-    }
+    if (status == 0)
+        status = options->dry_run ? dry_run(suite, options, &made, chosen, err) : execute(&made, err);
     suite_plan_free(&made);
     json_decref(chosen);
     return status;
@@ -53,16 +74,12 @@ static int run_here(const struct suite *suite, const struct options *options, st
 
 static int run_suite(const struct suite *suite, const struct options *options, struct error *err)
 {
-    const json_t *slurm = doc_get(suite->tree.root, "slurm");
-    if (!options->local && !options->dry_run && !slurm && doc_get(suite->tree.root, "fleet"))
+    if (!options->dry_run && names_a_fleet(suite, options))
         return error_set(err,
                          "this suite names other machines: use 'gpuvet fleet --config %s', or add --local",
                          options->config);
-    if (options->local || !slurm || json_is_false(doc_get(slurm, "enabled")))
-        return run_here(suite, options, err);
-    if (!options->dry_run)
+    if (!options->dry_run && goes_to_slurm(suite, options))
         return slurm_run_suite(suite, options, err);
-    command_say("note: without --local, this would be submitted to Slurm, once for each node");
     return run_here(suite, options, err);
 }
 

@@ -185,6 +185,17 @@ def test_a_dry_run_touches_no_gpu_and_the_default_suite_has_every_kind_of_step(n
     assert machine.run("run").status == 2
 
 
+def test_a_dry_run_checks_the_files_of_a_suite_that_would_run_here(node):
+    machine, suite = node(), "steps:\n- bench: {names: llm, weights: /absent.safetensors}\n"
+    for text, arguments in ((suite, ()), (suite + "slurm: {partition: gpu}\n", ("--local",))):
+        outcome = run(machine, text, "--dry-run", *arguments)
+        assert (outcome.status, outcome.stdout) == (2, "")
+        assert "/absent.safetensors" in outcome.stderr
+    for elsewhere in ("slurm: {partition: gpu}\n", "fleet: {hosts: node01}\n"):
+        assert "Nothing was run" in plan(machine, suite + elsewhere)
+    assert "Nothing was run" in plan(machine, suite, "--node", "node01")
+
+
 def test_the_example_of_the_manual_is_valid(node):
     example = re.search(r"```yaml\n(.*?)```", (REPOSITORY / "docs/suites.md").read_text(), re.S)[1]
     assert "--expect-gpus=4" in plan(node(), example, "--node", "node62")
