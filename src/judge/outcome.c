@@ -58,6 +58,14 @@ static enum rule_id wrong_rule(const json_t *result)
     return RULE_COMPUTE_WRONG;
 }
 
+static bool has_wrong_memory(const struct subject *s)
+{
+    doc_each(result, s->results)
+        if (result_is_wrong(result) && wrong_rule(result) == RULE_MEMORY_WRONG)
+            return true;
+    return false;
+}
+
 static json_t *report_wrong(struct subject *s, const json_t *result)
 {
     double count = doc_number(result, "errors.count");
@@ -72,6 +80,8 @@ static json_t *report_wrong(struct subject *s, const json_t *result)
     else if (!located && doc_get(result, "reason"))
         finding_extend(finding, " (%s)", doc_text(result, "reason", ""));
     describe_errors(finding, doc_get(result, "errors"));
+    if (wrong_rule(result) == RULE_PCIE_WRONG && has_wrong_memory(s))
+        doc_set_text(finding, "action", "See memory.wrong first: a transfer passes through that memory.");
     return finding;
 }
 

@@ -30,6 +30,12 @@ def test_a_stuck_bit_is_found_with_its_place(node):
     assert_healthy(run, 0)
 
 
+def test_a_stuck_bit_in_a_transfers_buffer_is_not_blamed_on_the_slot(node):
+    run = check(node("h100").gpu(0, stuck_bit={"offset": 1234567, "bit": 3}))
+    transfers = run.select("findings", code="pcie.wrong")
+    assert transfers and all("memory.wrong" in transfer["action"] for transfer in transfers)
+
+
 def test_every_kind_of_wrong_answer_fails_its_own_card(node):
     machine = node("h100", count=8)
     machine.gpu(1, corrupt_transfer="h2d").gpu(2, corrupt_transfer="d2h")
@@ -43,6 +49,7 @@ def test_every_kind_of_wrong_answer_fails_its_own_card(node):
     assert run.verdicts == {0: "pass", **dict.fromkeys(range(1, 8), "fail")}
     for gpu in (1, 2):
         assert finding(run, "pcie.wrong", "fail", gpu=gpu)
+        assert "Reseat" in run.select("findings", gpu=gpu, code="pcie.wrong")[0]["action"]
         assert not run.select("findings", gpu=gpu, code="memory.wrong")
     assert finding(run, "compute.wrong", "fail", gpu=3)
     assert "SM 0" in finding(run, "compute.wrong", "fail", gpu=4)
