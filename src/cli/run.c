@@ -55,6 +55,8 @@ static int dry_run(const struct suite *suite, const struct options *options, con
         return -1;
     if (goes_to_slurm(suite, options))
         command_say("note: without --local, this would be submitted to Slurm, once for each node");
+    if (names_a_fleet(suite, options))
+        command_say("note: without --local, this suite is for 'gpuvet fleet'");
     double gpus = fmax(made->line.options.expect_gpus, doc_number_or(chosen, "gpus_per_node", 1));
     suite_plan_print(made, (size_t)gpus);
     return 0;

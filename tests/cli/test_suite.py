@@ -192,7 +192,8 @@ def test_a_dry_run_checks_the_files_of_a_suite_that_would_run_here(node):
         assert (outcome.status, outcome.stdout) == (2, "")
         assert "/absent.safetensors" in outcome.stderr
     for elsewhere in ("slurm: {partition: gpu}\n", "fleet: {hosts: node01}\n"):
-        assert "Nothing was run" in plan(machine, suite + elsewhere)
+        outcome = run(machine, suite + elsewhere, "--dry-run")
+        assert outcome.status == 0 and "note: without --local" in outcome.stderr
     assert "Nothing was run" in plan(machine, suite, "--node", "node01")
 
 
