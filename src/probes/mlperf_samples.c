@@ -45,7 +45,7 @@ static int add_entry(struct mlperf_samples *samples, const char *folder, char *l
     char path[PATH_MAX];
     bool found = snprintf(path, sizeof path, "%s/%s.npy", folder, line) < PATH_MAX && is_file(path);
     if (!found && !(folder_join(path, folder, line) && is_file(path)))
-        return error_set(err, "the folder has neither %.100s.npy nor %.100s", line, line);
+        return error_set(err, "the folder has no %.100s, with or without .npy added", line);
     if (++samples->count > MOST_SAMPLES)
         return error_set(err, "a data set has at most %d samples", MOST_SAMPLES);
     json_array_append_new(samples->entries, json_pack("{sssi}", "path", path, "class", (int)class));

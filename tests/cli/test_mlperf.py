@@ -29,7 +29,7 @@ MISTAKES = {
     "mlperf --model m.onnx --dataset empty": "empty/val_map.txt",
     "mlperf --model m.onnx --dataset blank": "lists no sample",
     "mlperf --model m.onnx --dataset unlabelled": "line 2: a line must be",
-    "mlperf --model m.onnx --dataset gap": "line 2: the folder has neither b.npy nor b",
+    "mlperf --model m.onnx --dataset gap": "line 2: the folder has no b, with or without .npy added",
     "bench onnx": "--model FILE.onnx",
     "bench onnx --model empty": "no file",
     "bench onnx --model m.onnx --format int8": "convert the model",
