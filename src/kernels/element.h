@@ -2,6 +2,8 @@
 #ifndef GPUVET_KERNELS_ELEMENT_H
 #define GPUVET_KERNELS_ELEMENT_H
 
+#include <stdbool.h>
+
 #include "kernels/bits.h"
 
 /* fp8 is E4M3. tf32 is stored as fp32, with the last 13 bits zero. */
@@ -23,6 +25,13 @@ static inline const char *element_name(unsigned type)
     static const char *const names[ELEMENT_TYPES] = { "fp64", "fp32", "tf32", "fp16",
                                                       "bf16", "fp8",  "int8", "int32" };
     return names[type];
+}
+
+/* Whether a sound GPU might overflow on the way to a number of this size, or to its square in fp32. */
+static inline bool element_is_vast(unsigned type, double size)
+{
+    const double limit = type == ELEMENT_FP16 ? 0x1p14 : 1e15;
+    return !(size < limit && size > -limit);
 }
 #endif
 

@@ -7,7 +7,6 @@
 #include "base/array.h"
 #include "base/stats.h"
 
-#define VAST 1e15 /* the squares of a row of larger numbers could overflow fp32 */
 #define FEWEST_FOR_DEVIATION 64
 
 static const struct {
@@ -104,7 +103,7 @@ static void compare(const struct llm_step *step, const struct expectation *expec
 {
     double share = fabs(actual - expected->value) / expected->bound;
     findings->checked++;
-    if (!(fabs(expected->value) < VAST))
+    if (element_is_vast(expected->type, expected->value))
         findings->overflowed = true;
     else if (share <= 1)
         findings->share_of_bound = fmax(findings->share_of_bound, share);

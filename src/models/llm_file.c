@@ -202,15 +202,23 @@ static int check_is_llama(const struct llm_file *file, struct error *err)
     return llm_shape_check(&file->shape, err);
 }
 
+static int count_heads(struct llm_shape *shape, struct error *err)
+{
+    const uint32_t size = shape->head_size ? shape->head_size : 1;
+    if (shape->heads % size || shape->kv_heads % size)
+        return error_set(err, "its queries and keys do not divide into heads of %u", size);
+    shape->heads /= size;
+    shape->kv_heads /= size;
+    return 0;
+}
+
 int llm_file_open(struct llm_file *file, const char *path, struct error *err)
 {
     *file = (struct llm_file){ 0 };
     struct llm_shape *shape = &file->shape;
     if (open_parts(file, path, err) < 0 || measure(file, err) < 0 || read_config(shape, path, err) < 0)
         return -1;
-    shape->heads /= shape->head_size ? shape->head_size : 1;
-    shape->kv_heads /= shape->head_size ? shape->head_size : 1;
-    if (check_is_llama(file, err) < 0)
+    if (count_heads(shape, err) < 0 || check_is_llama(file, err) < 0)
         return error_set(
             err, "cannot run the model in %s: %s; give a Llama's weights, with its config.json beside them",
             path, err->message);

@@ -18,7 +18,7 @@
 #define MOST_HEADER_BYTES (16U << 20) /* room for 100,000 tensors */
 
 static const char save_again[] = "download it again, or write it with safetensors' save_file";
-static const char other_model[] = "give the weights of this model under PyTorch's names, in one file";
+static const char other_model[] = "give the weights of this model under PyTorch's names";
 
 static const struct dtype {
     const char *name;

@@ -169,12 +169,18 @@ static int generate_first(struct probe_run *run, struct llm_setup *setup, struct
         return error_set(err, "out of memory");
     if (generate_checked(run, setup, &findings, err) < 0)
         return -1;
-    if (findings.overflowed && doc_get(run->params, "weights"))
-        probe_skip(run, "skipped", "the activations overflow under these weights");
+    const bool from_file = doc_get(run->params, "weights");
+    if (findings.overflowed && from_file)
+        probe_skip(run, "skipped",
+                   "the activations overflow; leave out --weights to tell whether they or the GPU cause it");
     else if (findings.wrong > 0)
         probe_wrong(run, findings.wrong, "%s", findings.first_wrong);
     else if (findings.overflowed)
         probe_wrong(run, 1, "the activations overflowed, which the weights from a seed rule out");
+    else if (from_file && findings.least_deviation == 0 && !doc_get(run->result, "status"))
+        probe_skip(run, "skipped",
+                   "under these weights a layer's outputs are all alike, which would hide wrong answers; "
+                   "download them again, or leave out --weights");
     else if (!doc_get(run->result, "status"))
         describe_first(run, setup, &findings);
     return 0;

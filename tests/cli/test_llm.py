@@ -5,6 +5,7 @@ import re
 
 import llama_weights
 import pytest
+import resnet_weights
 from standin.process import wait_until
 
 SHAPE = "1x32x2x1x64x48x64"
@@ -222,6 +223,7 @@ def test_the_config_beside_the_weights_gives_what_their_shapes_cannot(node, tmp_
         ({"model.layers.1.mlp.up_proj.weight": None}, None, "model.layers.1.mlp.up_proj.weight"),
         ({"model.layers.1.mlp.down_proj.weight": [48, 32]}, None, "model.layers.1.mlp.down_proj.weight"),
         ({"model.layers.0.self_attn.q_proj.bias": [128]}, None, "which Llama has not"),
+        ({"model.layers.0.self_attn.q_proj.weight": [192, 32]}, None, "heads of 128; give a Llama's"),
         ({}, "{", "config.json"),
         ({}, '{"num_hidden_layers": 3}', "it has 3 layers, and the weights have 2"),
         ({}, '{"head_dim": 0}', "64 or 128"),
@@ -242,3 +244,11 @@ def test_weights_that_overflow_are_not_blamed_on_the_gpu(node, tmp_path):
     run = bench_file(node("h100"), llama_weights.write(tmp_path / "w", scale=1e20))
     assert (decode_of(run)["status"], run.doc["verdict"]) == ("skipped", "unknown")
     assert "overflow" in decode_of(run)["reason"]
+
+
+def test_gains_of_zero_would_hide_a_fault_so_they_pass_no_gpu(node, tmp_path):
+    tensors = llama_weights.shapes()
+    values = {name: llama_weights.values(name, shape) for name, shape in tensors.items() if len(shape) == 2}
+    run = bench_file(node("h100"), resnet_weights.write(tmp_path / "w", tensors, values))
+    assert run.doc["verdict"] == "unknown"
+    assert "outputs are all alike" in decode_of(run)["reason"]
