@@ -44,15 +44,15 @@ void resnet_infer_close(struct gpu *gpu, struct resnet_infer *infer);
 
 struct resnet_findings {
     uint64_t wrong;
-    bool overflowed;       /* the first wrong value is not finite, which a user's weights can cause */
+    bool overflowed;       /* the first wrong value is not finite, and its terms are vast enough for that */
     char first[256];       /* which that is, as a sentence */
     double tolerance_used; /* the greatest share of its tolerance among the right values */
 };
 
 /*
  * Does one pass layer by layer, and holds sampled outputs of each against the plain C reference, from that
- * layer's own inputs. It stops after the first layer that is wrong. Otherwise it leaves the logits that the
- * graph must give too.
+ * layer's own inputs. It stops after the first layer that is wrong. Otherwise it leaves finite logits, which
+ * the graph must give too.
  */
 int resnet_infer_check(struct gpu *gpu, const struct resnet_infer *infer, uint64_t seed,
                        struct resnet_findings *findings, struct error *err);

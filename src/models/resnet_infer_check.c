@@ -7,7 +7,8 @@
 
 #define MOST_SAMPLES 512
 #define TERMS_PER_LAYER 0x1p18 /* products that the host computes: 0.1 s for the network */
-#define BORDER_SAMPLES 9       /* the first, middle and last of the rows and of the columns */
+#define ANY_IMAGE UINT32_MAX
+#define BORDER_SAMPLES 9 /* the first, middle and last of the rows and of the columns */
 
 struct inspection {
     const struct resnet_infer *infer;
@@ -18,10 +19,12 @@ struct inspection {
     void *input, *residual, *output;
     struct resnet_folded fold; /* of the filter in hand */
     struct resnet_findings *findings;
+    bool not_finite; /* the first wrong value, or its reference */
 };
 
 struct expectation {
     double value, tolerance;
+    double magnitude; /* of all its terms together */
 };
 
 static double rounded(unsigned type, float value)
@@ -49,9 +52,9 @@ static struct expectation expect_of_layer(struct inspection *s, uint64_t index)
     const struct conv_sum sum = conv_pass_element(&s->shape, CUDNN_FORWARD, &operands, index);
     const double bias = rounded(s->type, s->fold.bias),
                  residual = s->step->at.residual ? stored(s, s->residual, index) : 0;
-    const double value = sum.value + bias + residual;
+    const double value = sum.value + bias + residual, others = fabs(bias) + fabs(residual);
     return (struct expectation){ s->step->layer->relu && value < 0 ? 0 : value,
-                                 conv_pass_tolerance(s->type, sum, fabs(bias) + fabs(residual)) };
+                                 conv_pass_tolerance(s->type, sum, others), sum.magnitude + others };
 }
 
 /* What a pool reads has been through a ReLU, so no terms cancel. */
@@ -60,10 +63,8 @@ static struct expectation expect_of_pool(const struct inspection *s, uint64_t in
     struct feature_args args = resnet_feature_args(s->step, s->type);
     args.input = (uintptr_t)s->input;
     const double value = feature_reference_element(s->step->pool, &args, index);
-    const bool exact = s->step->pool == FEATURE_MAX_POOL;
-    return (struct expectation){ value,
-                                 exact ? 0
-                                       : conv_pass_tolerance(s->type, (struct conv_sum){ value, value }, 0) };
+    const double rounding = conv_pass_tolerance(s->type, (struct conv_sum){ value, value }, 0);
+    return (struct expectation){ value, s->step->pool == FEATURE_MAX_POOL ? 0 : rounding, value };
 }
 
 static const char *name_of(const struct resnet_step *step)
@@ -86,7 +87,8 @@ static void inspect(struct inspection *s, uint64_t index)
     if (findings->wrong++)
         return;
     const unsigned pixel = (unsigned)(index / s->shape.filters), width = s->shape.output.width;
-    findings->overflowed = !isfinite(error);
+    s->not_finite = !isfinite(error);
+    findings->overflowed = s->not_finite && element_is_vast(s->type, expected.magnitude);
     snprintf(findings->first, sizeof findings->first,
              "image %u, row %u, column %u, channel %u of ResNet-50's %s is %.9g, not %.9g", s->image,
              pixel / width, pixel % width, (unsigned)(index % s->shape.filters), name_of(s->step), actual,
@@ -131,12 +133,59 @@ static int check_step(struct gpu *gpu, struct inspection *s, uint64_t seed, stru
     return 0;
 }
 
+static int check_pass(struct gpu *gpu, struct inspection *s, uint64_t seed, uint32_t image, struct error *err)
+{
+    const uint32_t batch = s->infer->setup.batch;
+    *s->findings = (struct resnet_findings){ 0 };
+    for (uint64_t i = 0; i < RESNET_STEPS && !s->findings->wrong; i++) {
+        s->step = &s->infer->engine->steps[i];
+        s->shape = s->step->shape;
+        s->shape.batch = 1;
+        /* The last image lies in the tiles that are only partly filled. */
+        const uint32_t drawn = i % 4 == 3 ? batch - 1 : (uint32_t)(random_at(~seed, i) % batch);
+        s->image = image == ANY_IMAGE ? drawn : image;
+        if (check_step(gpu, s, random_at(seed, i), err) < 0)
+            return -1;
+        resnet_beat(s->infer);
+    }
+    return 0;
+}
+
+/* The drawn images leave most of the batch unseen. */
+static int check_logits(struct gpu *gpu, struct inspection *s, struct error *err)
+{
+    const struct resnet_infer *infer = s->infer;
+    for (s->image = 0; s->image < infer->setup.batch; s->image++) {
+        if (gpu_read(gpu, s->output, infer->logits + s->image * infer->logit_bytes, infer->logit_bytes, err) <
+            0)
+            return -1;
+        if (resnet_class_of(s->type, s->output) >= 0)
+            continue;
+        s->findings->wrong = s->not_finite = true;
+        snprintf(s->findings->first, sizeof s->findings->first,
+                 "a logit of ResNet-50's image %u is not finite", s->image);
+        break;
+    }
+    return 0;
+}
+
+/* Follows the image from the start, to the layer where it goes wrong. An overflow would happen again. */
+static int trace_overflow(struct gpu *gpu, struct inspection *s, uint64_t seed, struct error *err)
+{
+    struct resnet_findings earlier = *s->findings;
+    earlier.overflowed = false;
+    if (check_pass(gpu, s, seed, s->image, err) < 0)
+        return -1;
+    if (!s->findings->wrong)
+        *s->findings = earlier;
+    return 0;
+}
+
 int resnet_infer_check(struct gpu *gpu, const struct resnet_infer *infer, uint64_t seed,
                        struct resnet_findings *findings, struct error *err)
 {
-    const struct resnet_step *steps = infer->engine->steps;
-    const uint32_t batch = infer->setup.batch;
-    const size_t most_bytes = resnet_output_count(&steps[0].shape) / batch * element_bytes(infer->setup.type);
+    const size_t most_bytes = resnet_output_count(&infer->engine->steps[0].shape) / infer->setup.batch *
+                              element_bytes(infer->setup.type);
     unsigned char *room = malloc(3 * most_bytes); /* no layer has more than the stem */
     if (!room)
         return error_set(err, "out of memory");
@@ -146,17 +195,11 @@ int resnet_infer_check(struct gpu *gpu, const struct resnet_infer *infer, uint64
                             .residual = room + most_bytes,
                             .output = room + 2 * most_bytes,
                             .findings = findings };
-    *findings = (struct resnet_findings){ 0 };
-    int status = 0;
-    for (uint64_t i = 0; i < RESNET_STEPS && status == 0 && !findings->wrong; i++) {
-        s.step = &steps[i];
-        s.shape = s.step->shape;
-        s.shape.batch = 1;
-        /* The last image lies in the tiles that are only partly filled. */
-        s.image = i % 4 == 3 ? batch - 1 : (uint32_t)(random_at(~seed, i) % batch);
-        status = check_step(gpu, &s, random_at(seed, i), err);
-        resnet_beat(infer);
-    }
+    int status = check_pass(gpu, &s, seed, ANY_IMAGE, err);
+    if (status == 0 && !findings->wrong)
+        status = check_logits(gpu, &s, err);
+    if (status == 0 && s.not_finite)
+        status = trace_overflow(gpu, &s, seed, err);
     free(room);
     return status;
 }

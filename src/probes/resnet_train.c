@@ -132,17 +132,17 @@ static int train_verify(struct probe_run *run, struct error *err)
     return s->step == s->course_steps ? restart(s, err) : 0;
 }
 
-/* Training may go astray through no fault of the GPU's: from a file's weights, or in a tiny batch. */
+/* A file's weights, or a tiny batch, can lead training astray just as a fault does. Then nobody can tell. */
 static int blame(struct probe_run *run, uint64_t count, bool went_astray, const struct error *fault)
 {
     const struct conv_shape *last = &((const struct training *)run->state)->net.layers[RESNET_FC - 1].shape;
     if (went_astray && doc_get(run->params, "weights"))
-        return probe_skip_optional(run, NULL,
-                                   "with these weights, %s; try another --format, or leave out --weights",
-                                   fault->message);
+        return probe_skip(run, "skipped",
+                          "with these weights, %s; try another --format, or leave out --weights",
+                          fault->message);
     if (went_astray && resnet_output_count(last) / last->filters < FEWEST_STEADY_VALUES)
-        return probe_skip_optional(run, NULL, "in so small a batch, %s; give a greater --batch or --size",
-                                   fault->message);
+        return probe_skip(run, "skipped", "in so small a batch, %s; give a greater --batch or --size",
+                          fault->message);
     probe_wrong(run, count, "%s", fault->message);
     return 0;
 }

@@ -66,6 +66,7 @@ void slices_compare(struct slices *s, double got, double expected, double tolera
     } else if (s->status == 0 && s->wrong++ == 0) {
         s->got = got;
         s->expected = expected;
+        s->tolerance = tolerance;
     }
 }
 

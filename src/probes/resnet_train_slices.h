@@ -34,7 +34,7 @@ struct slices {
 
     uint64_t compared, wrong; /* these go on from one operation to the next */
     double tolerance_used;
-    double got, expected; /* the first that was wrong */
+    double got, expected, tolerance; /* of the first that was wrong */
 };
 
 /* Returns the address of the copy, or 0 for the array 0. */

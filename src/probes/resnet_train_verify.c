@@ -273,10 +273,12 @@ static void report(struct train_findings *findings, const struct check *c)
                                           [CUDNN_FILTER_GRADIENT] = "cuDNN's filter gradient" };
     const struct train_operation *o = c->operation;
     const char *what = o->by == TRAIN_BY_CUDNN ? passes[o->job.pass] : train_kernel_of(o)->name;
-    findings->wrong = c->slices.wrong;
-    findings->overflowed = !isfinite(c->slices.got) || !isfinite(c->slices.expected);
+    const struct slices *s = &c->slices;
+    findings->wrong = s->wrong;
+    findings->overflowed = !isfinite(s->got - s->expected) &&
+                           element_is_vast(s->train->stored_type, fabs(s->expected) + s->tolerance);
     error_set(&findings->first, "%s at %s gave %.9g where the reference has %.9g", what,
-              c->slices.train->setup.net->layers[o->layer].name, c->slices.got, c->slices.expected);
+              s->train->setup.net->layers[o->layer].name, s->got, s->expected);
 }
 
 int resnet_train_verify(struct probe_run *run, struct train *train, struct train_findings *findings,

@@ -1,5 +1,7 @@
 """gpuvet bench resnet50.infer, on small images: its figures, its checks, and what it skips or refuses."""
 
+import re
+
 import pytest
 import resnet_weights
 from standin.expect import assert_verdict
@@ -106,6 +108,21 @@ def test_weights_that_overflow_are_no_fault_of_the_gpu(node, tmp_path):
     assert half["reason"].startswith("these weights overflow fp16: ")
     assert "channel 0 of ResNet-50's conv1" in half["reason"]
     assert (single["verified"], single["params"]["weights"]) == ("sampled", "big.safetensors")
+
+
+@pytest.mark.parametrize("kernel", ["cudnn_forward", "feature_max_pool"])
+def test_a_nan_that_the_weights_do_not_explain_fails_the_gpu(node, tmp_path, kernel):
+    path = resnet_weights.write(tmp_path / "w.safetensors", resnet_weights.shapes(), {"bn1.bias": [1]})
+    run = bench(node("h100").gpu(0, does_nothing={"kernel": kernel}), "--weights", path, formats="fp16")
+    assert_verdict(run, "fail")
+    assert "is nan, not " in run.one("results")["reason"]
+
+
+def test_a_nan_in_one_image_is_followed_back_to_its_first_layer(node, tmp_path):
+    path = resnet_weights.write(tmp_path / "w.safetensors", resnet_weights.shapes(), {"bn1.bias": [1]})
+    run = bench(node("h100").gpu(0, gives_nan={"image": 2}), "--weights", path, "--seed", 1, batch=4)
+    assert_verdict(run, "fail")
+    assert re.match(r"image 2, .* of ResNet-50's conv1 is -nan", run.one("results")["reason"])
 
 
 @pytest.mark.parametrize(

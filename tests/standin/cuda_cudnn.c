@@ -291,6 +291,12 @@ static CUresult execute(void *data)
         return (CUresult)status;
     if (!flaw(gpu, "does_nothing", names[job->pass]))
         cudnn_compute(job, &e->operands);
+    const json_t *spoilt = flaw(gpu, "gives_nan", names[job->pass]);
+    if (spoilt && job->pass == CUDNN_FORWARD) {
+        const size_t bytes = e->task.bytes[OUTPUT] / job->shape.batch;
+        const size_t image = (size_t)doc_number_or(spoilt, "image", 0) % job->shape.batch;
+        memset(memory_at(e->context, e->operands.output + image * bytes), 0xff, bytes);
+    }
     if (flaw(gpu, "wrong_sm", names[job->pass])) { /* every eighth value has the wrong sign */
         const enum role role = job->pass == CUDNN_FORWARD         ? OUTPUT
                                : job->pass == CUDNN_DATA_GRADIENT ? INPUT

@@ -53,6 +53,7 @@ def test_a_loss_that_is_not_finite_fails_the_gpu_unless_the_batch_is_tiny(node):
     )
     assert failure(steady) == "the loss of step 1 is not finite"
     assert tiny.one("results", status="skipped")["reason"].startswith("in so small a batch, the loss")
+    assert tiny.select("findings", code="probe.skipped", severity="unknown")
 
 
 def test_one_changed_velocity_in_a_timed_step_fails_the_gpu(node):
@@ -69,7 +70,14 @@ def test_weights_that_overflow_are_no_fault_of_the_gpu(node, tmp_path):
     )
     run = bench(node("h100"), "--weights", path, formats="fp16")
     assert run.one("results", status="skipped")["reason"].startswith("with these weights, ")
-    assert run.doc["verdict"] != "fail"
+    assert run.doc["verdict"] == "unknown"
+    assert run.select("findings", code="probe.skipped")
+
+
+def test_a_nan_that_the_weights_do_not_explain_fails_the_gpu(node, tmp_path):
+    path = resnet_weights.write(tmp_path / "w.safetensors", resnet_weights.shapes(), {"conv1.weight": [1]})
+    run = bench(node("h100").gpu(0, gives_nan={"image": 0}), "--weights", path, "--size", 64, batch=1)
+    assert failure(run).startswith("cuDNN's convolution at conv1 gave -nan")
 
 
 def test_other_weights_are_refused_before_anything_runs(gpuvet, tmp_path):
