@@ -224,7 +224,7 @@ static int check_tensor(const struct safetensors *file, const char *name, const 
     unsigned width = element_bytes(dtype->type);
     uint64_t begin = size_at(entry, "data_offsets", 0);
     uint64_t count = (size_at(entry, "data_offsets", 1) - begin) / width;
-    uint32_t seen = 0, sign = 1U << (8 * width - 1);
+    uint64_t seen = 0, sign = 1ULL << (8 * width - 1);
     for (uint64_t i = 0; i < count; i++) {
         uint32_t bits = bits_at(file->data + begin, width, i);
         if ((bits & dtype->exponent_mask) == dtype->exponent_mask)
