@@ -110,6 +110,8 @@ static void settle(struct probe_run *run, const struct error *failure)
         doc_set_number(result, "cuda_error", failure->code);
     if (!doc_get(result, "status") && !doc_get(result, "value"))
         probe_skip(run, "skipped", "stopped before a figure was measured");
+    if (!doc_get(result, "status") && doc_get(run->params, "plant") && !probe_continue(run))
+        probe_skip(run, "skipped", "stopped before the planted error could be found");
     if (!doc_get(result, "status"))
         return;
     doc_set(result, "value", json_null());

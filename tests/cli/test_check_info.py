@@ -4,6 +4,7 @@ import re
 
 import pytest
 from standin.expect import assert_verdict, complaints, finding
+from standin.process import wait_until
 
 
 def info(machine, *arguments):
@@ -99,6 +100,22 @@ def test_selftest_fails_when_a_checker_is_blind_or_the_gpu_adds_errors(node):
     assert_verdict(run, "fail")
     assert finding(run, "selftest.missed", "fail", gpu=0)
     assert finding(run, "selftest.missed", "fail", gpu=1)
+
+
+def test_a_selftest_stopped_between_planting_and_finding_has_missed_nothing(node):
+    machine = node("h100").trace().fault("cuGraphLaunch", delay_s=0.2)
+    process = machine.start("selftest", "--json")
+
+    def is_in_the_last_probes_first_generation():
+        """Each of the language model's three probes makes two graphs, and prepares with six launches."""
+        calls = " ".join(call for call, _, _ in machine.calls()).split("cuGraphInstantiate")
+        return len(calls) == 7 and calls[-1].count("cuGraphLaunch") > 6
+
+    assert wait_until(is_in_the_last_probes_first_generation, 120)
+    process.interrupt()
+    run = process.finish()
+    assert run.one("results", probe="load.llm")["planted"]
+    assert run.status != 1 and not run.select("findings", code="selftest.missed")
 
 
 def test_selftest_names_every_place_and_names_it_alike_in_table_and_finding(node):
