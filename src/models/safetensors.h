@@ -45,7 +45,7 @@ void safetensors_close(struct safetensors *file);
 int safetensors_parse(struct safetensors *file, const char *path, const void *bytes, size_t size,
                       struct error *err);
 
-/* Reads every value. Fails on one that is infinite or NaN, and on a matrix or filter that is all zeros. */
+/* Reads every value. Fails on one that is infinite or NaN, and on a tensor of zeros that is no vector. */
 int safetensors_check_values(const struct safetensors *file, struct error *err);
 
 bool safetensors_has(const struct safetensors *file, const char *name);

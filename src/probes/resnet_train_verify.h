@@ -8,8 +8,7 @@
 
 struct train_findings {
     uint64_t wrong;
-    bool overflowed; /* the first wrong value is not finite, and its reference is vast; or that is not finite
-                      */
+    bool overflowed; /* the first wrong value or its reference is not finite, and the reference is vast */
     struct error first;
 };
 
